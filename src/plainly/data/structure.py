@@ -330,10 +330,10 @@ def _traits(column: _Candidate, others: list[Cells]) -> _Traits:
         if (1 - shares.max()) * np.count_nonzero(repeats) < FEWEST_VALUES:
             continue
         changes, change_by_chance = np.diff(codes) != 0, 1 - shares @ shares
-        is_number, ranks = cells.kind != "category", _ranks(codes)
-        steps, by_chance = (
-            (np.square(np.diff(ranks)), 2 * ranks.var()) if is_number else (changes, change_by_chance)
-        )
+        steps, by_chance = changes, change_by_chance
+        if is_number := cells.kind != "category":
+            ranks = np.cumsum(shares) - shares / 2
+            steps, by_chance = np.square(np.diff(ranks.take(codes))), 2 * shares @ np.square(ranks - 0.5)
         if column.cells.kind == "number" and not column.is_named:
             is_function = len(counts) == entities and not is_number  # such as a code's label
             if is_function or steps[~repeats].mean() < LEAST_JUMP * by_chance:

@@ -128,9 +128,10 @@ class Sums:
         """Totals by rows, before any floor. The lines are taken from the top down."""
         totals = np.repeat(np.array(self.bases)[:, None], table.rows, axis=1)
         for addend in self.addends:
-            holds = all_hold(addend.conditions, table)
+            holds = all_hold(addend.conditions, table).view(np.uint8)
             for total, points in zip(totals, addend.points, strict=True):
-                total[:] = self.combined(total, np.where(holds, points, self.neutral))
+                if points != self.neutral:  # taking by a mask spares a branch for each row
+                    total[:] = self.combined(total, np.array([self.neutral, points]).take(holds))
         return totals
 
     def amounts(self, table: Table) -> Floats:

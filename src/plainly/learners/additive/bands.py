@@ -27,6 +27,10 @@ class Band:
     def risk(self) -> float:
         return (self.found + self.prior * self.expected / self.rows) / (self.rows + self.prior)
 
+    @property
+    def figures(self) -> tuple[float, float, float]:
+        return self.rows, self.risk, self.is_flagged
+
     def __add__(self, above: "Band") -> "Band":
         sums = self.rows + above.rows, self.found + above.found, self.expected + above.expected
         return Band(self.least, *sums, (self if self.rows > above.rows else above).is_flagged, self.prior)
@@ -38,8 +42,9 @@ def prior_rows(rows: float) -> float:
 
 def merged(bands: list[Band], least_rows: float) -> list[Band]:
     """Joins neighbours where the order or the rows call for it, and then where least ranking is lost."""
+    figures = np.array([band.figures for band in bands]).T
     while len(bands) > 1:
-        rows, risks, flags = np.array([(band.rows, band.risk, band.is_flagged) for band in bands]).T
+        rows, risks, flags = figures
         is_due = (np.diff(risks) <= 0) | (np.minimum(rows[1:], rows[:-1]) < least_rows)
         losses = rows[1:] * rows[:-1] * np.diff(risks)  # the pairs of rows that would no longer be told apart
         at = int(np.lexsort((losses, np.diff(flags) != 0, ~is_due))[0])
@@ -49,6 +54,8 @@ def merged(bands: list[Band], least_rows: float) -> list[Band]:
         if len(bands) <= MOST_BANDS and not (is_due[at] or is_idle):
             break
         bands[at : at + 2] = [bands[at] + bands[at + 1]]
+        figures = np.delete(figures, at + 1, axis=1)
+        figures[:, at] = bands[at].figures
     return bands
 
 

@@ -113,27 +113,29 @@ class CardSearch:
         )
 
     def definitions_size(self, lines: Sequence[Line]) -> int:
-        return int(self._definitions[0] @ self._used(lines))
+        used = {feature for line in lines for feature, _ in line}
+        return sum(size for size, readers in self._definitions if readers & used)
 
     def new_definitions(self, lines: Sequence[Line]) -> Ints:
         """By feature, the size that its derived columns would add to these lines."""
-        sizes, reads = self._definitions
-        return np.asarray(reads @ (sizes * ~self._used(lines)))
-
-    def _used(self, lines: Sequence[Line]) -> Bools:
-        return np.asarray(
-            self._definitions[1][[feature for line in lines for feature, _ in line]].any(axis=0)
-        )
+        used = {feature for line in lines for feature, _ in line}
+        sizes = np.zeros(len(self.objective.training.features), np.int64)
+        for size, readers in self._definitions:
+            sizes[list(readers)] += 0 if readers & used else size
+        return sizes
 
     @cached_property
-    def _definitions(self) -> tuple[Ints, Bools]:
-        """The size of each derived column, and which features read it."""
-        training = self.objective.training
-        sizes = {each.name: each.derivation.size for each in training.data.table.columns if each.derivation}
-        reads = [[name in feature.columns for name in sizes] for feature in training.features]
-        return np.array([*sizes.values()], np.int64), np.array(reads, np.bool_).reshape(
-            len(reads), len(sizes)
-        )
+    def _definitions(self) -> list[tuple[int, set[int]]]:
+        """The size of each derived column, and the features that read it."""
+        features, columns = self.objective.training.features, self.objective.training.data.table.columns
+        return [
+            (
+                each.derivation.size,
+                {at for at, feature in enumerate(features) if each.name in feature.columns},
+            )
+            for each in columns
+            if each.derivation
+        ]
 
     @cached_property
     def directions(self) -> Ints:
@@ -204,7 +206,7 @@ class _Selection:
         return card
 
     def _price(self, lines: Sequence[Line]) -> float:
-        tests = sum(self.prices[feature] for line in lines for feature, _ in line)
+        tests = self.prices[[feature for line in lines for feature, _ in line]].sum()
         more = JOINT_CHARGE * sum(len(line) > 1 for line in lines)
         return float(
             tests + self.prices.min() * (more + DEFINITION_CHARGE * self.search.definitions_size(lines))
@@ -253,12 +255,13 @@ class _Selection:
         return _summed(self._tallied(inside, derivatives), *self._tests)
 
     def _quadratic(self, fit: RidgeFit) -> _Quadratic:
-        gradient, hessian, _ = self.regression.derivatives(fit.means)
-        scales = np.sqrt(self.regression.loss.variance(fit.means) @ self.regression.weights / hessian.sum())
+        gradient, hessians = self.regression.derivatives(fit.means)
+        hessian = hessians.mean(axis=0)
+        scales = np.sqrt(hessians.sum(axis=1) / hessian.sum())
         if len(scales) > 1:  # what one class gains the others lose, so each gain would count more than once
             scales *= np.sqrt(len(scales) / (len(scales) - 1))
         derivatives, inside = np.vstack((hessian, gradient / scales[:, None])), fit.terms > 0
-        sums, inverse = self._sums(inside[0], derivatives), np.linalg.inv(fit.curvature).astype(np.float64)
+        sums, inverse = self._sums(inside[0], derivatives), np.linalg.inv(fit.curvature)
         overlaps = np.vstack([self._sums(line, derivatives[:1], sums[:1]) for line in inside])
         echoes, totals, weights = inverse @ overlaps, derivatives.sum(axis=1), fit.coefficients * scales
         curvatures = np.maximum(sums[0] - (overlaps * echoes).sum(axis=0), 0) + self._ridge
@@ -316,12 +319,13 @@ class _Selection:
         lines, (prices, _) = list(card.lines), self._asking(card.lines, loss)
         pull, least = loss.sums[1:], LEAST_GAIN * self.prices.min() * len(loss.sums[1:])
         squares, along = np.einsum("kt,kt->t", pull, pull), loss.weights @ pull
+        price = self._price(lines)
         for j, line in enumerate(lines, 1):
             if line in self.search.fixed:
                 continue
             others, variance = [*lines[: j - 1], *lines[j:]], loss.inverse[j, j]
             worth, echo = (loss.weights[j] ** 2).sum(), loss.echoes[j] / variance
-            dropping = self._price(lines) - self._price(others) - worth / variance / 2
+            dropping = price - self._price(others) - worth / variance / 2
             if dropping > 0:
                 yield _Move(dropping, others)
             freed = squares + echo * (2 * along[j] + echo * worth)  # the squared pull, without this line
@@ -332,7 +336,7 @@ class _Selection:
             may_join = len(line) == 1 and not self.search.directions[line[0][0]]
             if may_join and min(room, self.search.max_tests) >= 2:
                 for gain, joint in self._joints(loss, card.fit.terms[j] > 0, line[0]):
-                    net_gain = gain + self._price(lines) - self._price([*lines, joint])
+                    net_gain = gain + price - self._price([*lines, joint])
                     if joint not in lines and net_gain > 0:
                         yield _Move(net_gain, [*lines, joint])
 

@@ -22,6 +22,7 @@ from plainly.model.sums import Addend
 USUAL_UNIT = 0.1  # of log odds in a point, where no line was fitted
 FINEST_BASE = 1e-6  # of a point: the last digit of a base amount, where the lines leave no error
 BASE_ROWS, BASE_STEPS, COST_DECIMALS = 24_000, 20, 4  # for more than two classes
+TINY_ODDS = 1e-100  # keeps the base finite of a class that the lines rule out on every row
 EXACT_DIGITS = 13
 USUAL_SCORE, USUAL_ODDS = 600, 50  # where the user gives only some of a lender's scale
 
@@ -79,11 +80,10 @@ def with_class_bases(
     unit = math.log(2) / doubling
     few = data.take(np.arange(data.rows)[strided(data.rows, BASE_ROWS)])
     wanted, totals = data.class_weights() / data.weights.sum() + 1e-9, unit * card.totals(few.table)
-    base = np.log(wanted)
+    factors, odds = wanted, np.exp(totals - totals.max(axis=0)) + TINY_ODDS
     for _ in range(BASE_STEPS):
-        scores = totals + base[:, None]
-        odds = np.exp(scores - scores.max(axis=0))
-        base += np.log(wanted / np.average(odds / odds.sum(axis=0), axis=1, weights=few.weights))
+        factors = wanted / (odds @ (few.weights / few.weights.sum() / (factors @ odds)))
+    base = np.log(factors)
     return replace(
         card,
         base=tuple(((base - base.min()) / unit).round().tolist()),

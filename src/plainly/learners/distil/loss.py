@@ -50,6 +50,11 @@ class Loss(ABC):
     def deviance(self, truth: Floats, means: Floats) -> Floats:
         """Half of it, by row, which is in nats where the dispersion is 1."""
 
+    def judged(self, truth: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        """The means for these scores, and their deviance."""
+        means = self.means(scores)
+        return means, self.deviance(truth, means)
+
     def truth(self, y: Array) -> Floats:
         """Of targets that are scaled."""
         return np.array([y], np.float64)
@@ -117,9 +122,17 @@ class LogLoss(Loss):
     def means(self, scores: Floats) -> Floats:
         if len(scores) == 1:
             return np.asarray(1 / (1 + np.exp(-scores.clip(-LARGEST_SCORE, LARGEST_SCORE))))
-        odds: Floats = np.exp(scores - scores.max(axis=0))
+        odds: Floats = scores - scores.max(axis=0)
+        np.exp(odds, out=odds)
         odds /= odds.sum(axis=0)
         return odds
+
+    def judged(self, truth: Floats, scores: Floats) -> tuple[Floats, Floats]:
+        """Scores are the logarithms of chances but for a constant, so a row needs only one logarithm."""
+        if len(scores) == 1:
+            return super().judged(truth, scores)
+        means = self.means(scores)
+        return means, scores.max(axis=0) - np.log(means.max(axis=0)) - np.einsum("kr,kr->r", truth, scores)
 
     def variance(self, means: Floats) -> Floats:
         return means * (1 - means) + TINY

@@ -98,16 +98,15 @@ def ridge_fit(regression: Regression, terms: Floats) -> RidgeFit:
         squares = (fit.coefficients[1:] ** 2).mean(axis=1)
         common = (determined.sum() + PRIOR_TERMS) / (squares.sum() + PRIOR_TERMS / usual)
         ridges = (determined + PRIOR_TERMS) / (squares + PRIOR_TERMS / common)
-        fit = regression.fitted(terms, ridges, fit.coefficients, steps=1)
+        fit = regression.improved(fit.with_ridges(ridges), steps=1)
     return fit
 
 
 def left_out_scores(regression: Regression, fit: RidgeFit) -> Floats:
     """Each row's scores as if it had not been fitted, by one Newton step."""
-    gradient, hessian, scales = regression.derivatives(fit.means)
+    gradient, hessians = regression.derivatives(fit.means)
     spread = np.einsum("tr,tr->r", fit.terms, np.linalg.inv(fit.curvature) @ fit.terms)
-    steps = (
-        gradient / np.maximum(scales, 1)[:, None] * spread / np.maximum(1 - spread * hessian, LEAST_FREEDOM)
-    )
+    freedom = np.maximum(1 - spread * hessians.mean(axis=0), LEAST_FREEDOM)
+    steps = gradient / np.maximum(fit.scales, 1)[:, None] * spread / freedom
     scores: Floats = fit.coefficients.T @ fit.terms - steps
     return scores
