@@ -5,7 +5,7 @@ All are held as a `Case`: a list of rules is a default whose exceptions have non
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 from typing import Any
@@ -25,9 +25,11 @@ from plainly.model.space.parts import (
     Listed,
     Part,
     agree,
+    disagreement,
     joined,
     leaves,
     lightened,
+    live,
     spelled,
     ways_into,
 )
@@ -176,11 +178,23 @@ class _Place:
     box: Box
     hidden: Sequence[BoxIndex]
     later: Listed
+    witnesses: dict[Box, Box]  # by region, a row on which a case mattered, to try before a search
 
     def indifferent(self, case: Case, region: Box) -> bool:
         """Whether the region's rows get the same answers, whether or not the case takes them."""
         inside = list(case_parts(self.space, [replace(case, conditions=())], self.space.ones))
-        return agree(self.space, self.box & region, inside, self.later, self.hidden)
+        region &= self.box
+        if region in self.witnesses and self._matters(inside, self.witnesses[region]):
+            return False
+        piece = disagreement(self.space, region, inside, self.later, self.hidden)
+        if piece is not None and self.space.possible(row := self.space.corner(piece)):
+            self.witnesses[region] = row
+        return piece is None
+
+    def _matters(self, inside: Sequence[Part], row: Box) -> bool:
+        if any(index.near(row) for index in self.hidden):
+            return False
+        return bool(live(self.space, row, inside)[0].answer != next(self.later.live(row, 0)).answer)
 
 
 class _Cases:
@@ -226,6 +240,7 @@ class Shortener:
     space: Space
     apart: bool = False  # rules with different answers must not come to overlap
     fixed: Container[Case] = ()
+    _witnesses: dict[Box, Box] = field(default_factory=dict)
 
     def shortest(self, default: Case) -> Case:
         while total_size(shorter := self.once(default)) < total_size(default):
@@ -240,9 +255,8 @@ class Shortener:
         space = self.space
         waiting, seen = _Cases(space, parent.exceptions), _Seen(space)
         done: dict[Case, None] = {}  # the last first; those seen, less any that were merged into another
-        place = _Place(
-            space, box, [*hidden, waiting.index], Listed(space, [Part(space.ones, parent.outcome.uncounted)])
-        )
+        later = Listed(space, [Part(space.ones, parent.outcome.uncounted)])
+        place = _Place(space, box, [*hidden, waiting.index], later, self._witnesses)
         while waiting.cases:
             case = waiting.pop()
             if case not in self.fixed:

@@ -13,7 +13,7 @@ from plainly.model.base import ConditionModel
 from plainly.model.space.boxes import Box, Extent, Space
 
 # Up to this many new boxes, it is quicker to look at each than to index them.
-_FEW = 16
+_FEW = 32
 _STEPS_PER_AXIS = 4
 
 

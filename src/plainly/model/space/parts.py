@@ -166,7 +166,15 @@ def agree(
     hidden: Sequence[BoxIndex] = (),
 ) -> bool:
     """Whether the lists are proved to give the same answers in the box, outside the hidden ones."""
-    return next(meetings(space, box, first, second, hidden=hidden, pieces=_some_outside), None) is None
+    return disagreement(space, box, first, second, hidden) is None
+
+
+def disagreement(
+    space: Space, box: Box, first: Sequence[Part], second: Sequence[Part] | Listed, hidden: Sequence[BoxIndex]
+) -> Box | None:
+    """A piece of the box in which the lists may differ, unless they `agree`."""
+    found = meetings(space, box, first, second, hidden=hidden, pieces=_some_outside)
+    return next((piece for _, _, piece in found), None)
 
 
 def spelled(space: Space, box: Box) -> Iterator[Conditions]:
