@@ -72,6 +72,19 @@ def as_related(table: pd.DataFrame, yes_or_no: bool = False) -> dict[str, pd.Dat
     }
 
 
+def with_follow_up(table: pd.DataFrame) -> pd.DataFrame:
+    """Rows of the first row's class have had an event, after some days."""
+    days = _beside(0).integers(1, 730, len(table))
+    return table.assign(**{"days": days, TARGET: (table[TARGET] == table[TARGET].iloc[0]).astype(int)})
+
+
+def as_log(table: pd.DataFrame) -> pd.DataFrame:
+    """Each ten rows are one owner's orders, within some months of two years."""
+    rng, owners = _beside(0), np.arange(len(table)) // 10
+    days = rng.integers(550, size=len(table))[owners] + rng.integers(180, size=len(table))
+    return table.assign(owner_id=owners, day=np.datetime64("2023-01-01") + days.astype("m8[D]"))
+
+
 def _beside(seed: int) -> np.random.Generator:
     """Independent of the numbers that `mixed` draws from the same seed."""
     return np.random.default_rng([seed, 1])

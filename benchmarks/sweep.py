@@ -8,8 +8,9 @@ Each cell is one run after a warm-up, so start-up is timed once, on the first li
 start from a pandas frame, and `cli` from a Parquet file. A peer's seconds are its fit alone, so it is set
 beside the first two only. The commands work on the model that `rules` learns from the table, `import` on a
 scikit-learn tree, and `related` and `induce` on the table's rows as the items of owners.
-Memory is the peak above what the process held before. Each cell has a process of its own, except with
---quick, where a cell may reuse memory that an earlier one freed, and so show less.
+`exposure` and `duration` learn a rate and a time to an event, and `question` takes the rows as a log.
+Memory is the peak above what the process held before. Polars may reuse what an earlier cell freed, and so
+show less. Work that reaches the cap is not repeated through the other ways.
 The processor time and memory of `compare` leave out its helper processes.
 """
 
@@ -32,12 +33,12 @@ from common import require_shared
 from peers.python_tree import sklearn_cart
 from shapes import QUICK_SHAPES, SHAPES, TARGET, mixed
 from sweep_cell import Cost, measure, start_up
-from sweep_jobs import CLUSTERS, COMMANDS, JOBS, Inputs
+from sweep_jobs import CLUSTERS, COMMANDS, JOBS, NUMERIC_JOBS, Inputs
 
 import plainly
 
 WAYS = ("function", "estimator", "cli")
-CAP, QUICK_CAP, WARM_UP_ROWS = 30, 3, 60
+CAP, QUICK_CAP, WARM_UP_ROWS = 10, 3, 300
 SLOW = 0.5  # seconds; with --quick, such work is repeated through the other ways only on the small table
 PEER_START_UP = 2  # seconds that a peer gets to start and read its files
 WEKA_TICK = 0.01  # Weka prints hundredths of a second
@@ -77,12 +78,19 @@ class Bench:
         self.shape, self.inputs, self.folder = shape, Inputs(table), root / shape
         self.folder.mkdir()
         self.inputs.write(self.folder)
+        self.peer_seconds: dict[tuple[str, bool], float] = {}
 
     def __str__(self) -> str:
         rows, columns = self.inputs.frame.shape
         return f"{self.shape}, {rows:,} by {columns - 1:,}"
 
     def time(self, peer: str, job: str, cap: float) -> float:
+        """A peer that has finished on this table is not run again."""
+        if (key := (peer, job in NUMERIC_JOBS)) not in self.peer_seconds:
+            self.peer_seconds[key] = self._run(peer, job, cap)
+        return self.peer_seconds[key]
+
+    def _run(self, peer: str, job: str, cap: float) -> float:
         if peer == "sklearn-predict":
             return min(timeit.repeat(lambda: self.inputs.tree.predict(self.inputs.numbers), number=1))
         clusters = peer in WEKA_CLUSTERERS.values()
@@ -108,8 +116,8 @@ def serve(pipe: Connection) -> None:
 class Worker:
     """A process that is started again whenever it has ended."""
 
-    def __init__(self, warm_up: Bench, cap: float, reused: bool) -> None:
-        self.warm_up, self.cap, self.reused = warm_up, cap, reused
+    def __init__(self, warm_up: Bench, cap: float) -> None:
+        self.warm_up, self.cap = warm_up, cap
         self.over = f"over {cap:g} s"
         self._process: multiprocessing.process.BaseProcess | None = None
 
@@ -128,9 +136,6 @@ class Worker:
             self._process.join()
             status = self._process.exitcode
             return self.over if status == -signal.SIGPROF else f"failed with status {status}"
-        if not self.reused:
-            self._process.kill()
-            self._process.join()
         return cost
 
 
@@ -140,6 +145,7 @@ def fastest(rivals: list[str], job: str, bench: Bench, cap: float) -> tuple[tupl
     for peer in rivals:
         try:
             finished.append((bench.time(peer, job, cap), peer))
+            cap = min(cap, PEER_START_UP + finished[-1][0])
         except subprocess.TimeoutExpired:
             notes.append(f"{peer} stopped after {cap:.1f} s")
         except (subprocess.CalledProcessError, FileNotFoundError, IndexError):
@@ -167,7 +173,7 @@ def cells(job: str, bench: Bench, worker: Worker, args: argparse.Namespace) -> I
         print(f"{job:12}{bench.shape:11}{way:10}{figures:>23}  {beside}", flush=True)
         if isinstance(cost, Cost) or cost == worker.over:
             yield Cell(job, way, str(bench), seconds, cost == worker.over, peer)
-        if args.quick and (cost == worker.over or (seconds > SLOW and bench.shape != "small")):
+        if cost == worker.over or (args.quick and seconds > SLOW and bench.shape != "small"):
             return
 
 
@@ -212,13 +218,12 @@ def main() -> None:
     makers = SHAPES | QUICK_SHAPES | shapes
     with tempfile.TemporaryDirectory() as root:
         warm_up = Bench("warm-up", mixed(WARM_UP_ROWS, args.seed).iloc[:, 10:], Path(root))
-        worker = Worker(warm_up, args.cap or (QUICK_CAP if args.quick else CAP), reused=args.quick)
+        worker = Worker(warm_up, args.cap or (QUICK_CAP if args.quick else CAP))
         print(f"A whole `learn` command on {WARM_UP_ROWS} rows takes {start_up(warm_up.folder):.2f} s.")
         print(f"{'':33}{'wall s':>8}{'CPU s':>8}{'MB':>7}  fastest peer", flush=True)
-        benches = [Bench(shape, makers[shape](args.seed), Path(root)) for shape in args.shapes or shapes]
-        print_worst(
-            [c for job in args.jobs or JOBS for bench in benches for c in cells(job, bench, worker, args)]
-        )
+        benches = (Bench(shape, makers[shape](args.seed), Path(root)) for shape in args.shapes or shapes)
+        jobs = args.jobs or JOBS
+        print_worst([cell for bench in benches for job in jobs for cell in cells(job, bench, worker, args)])
 
 
 if __name__ == "__main__":

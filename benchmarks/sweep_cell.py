@@ -1,5 +1,6 @@
 """The process in which sweep.py's cells run. Linux only."""
 
+import ctypes
 import gc
 import io
 import os
@@ -12,7 +13,7 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,6 +48,7 @@ def _megabytes(field: str) -> float:
 
 def _timed(work: Callable[[], object], cap: float) -> Cost:
     """At the cap, SIGPROF ends the process. The memory is the peak above what was held before."""
+    ctypes.CDLL(None).malloc_trim(0)  # gives back what earlier cells freed
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     held, compiling = _megabytes("VmRSS"), _Compiling()
     with event.install_listener("numba:compile", compiling):
@@ -69,7 +71,7 @@ def _command(job: str) -> None:
         raise RuntimeError(notes.getvalue().strip().rpartition("\n")[2])
 
 
-@cache
+@lru_cache(2)
 def _inputs(folder: Path) -> jobs.Inputs:
     inputs = pickle.loads((folder / "inputs.pickle").read_bytes())
     inputs.model = plainly.parse(inputs.model_text)  # before the clock starts, as a peer's model is

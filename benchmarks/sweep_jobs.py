@@ -1,19 +1,21 @@
 """The jobs of sweep.py through each interface, and the files that they work on."""
 
 import pickle
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from shapes import TARGET, as_related, with_numeric_target
+from shapes import TARGET, as_log, as_related, with_follow_up, with_numeric_target
 
 import plainly
 from plainly.learners import LEARNERS
 from plainly.learners.clustering import CLUSTERERS
 
 DATA, NUMERIC, MODEL, J48 = "frame.parquet", "numeric.parquet", "rules.plainly", "j48.txt"
-RELATED_TARGET = f"owners.{TARGET}"
+FOLLOWED, LOG = "followed.parquet", "orders.parquet"
+RELATED_TARGET, QUESTION = f"owners.{TARGET}", "no orders in the next 90 days"
 CLUSTERS, IMPORTED_DEPTH = 5, 30
 NUMERIC_JOBS = [name for name, learner in LEARNERS.items() if not learner.predicts_classes]
 
@@ -26,6 +28,7 @@ class Inputs:
 
         self.frame, self.numeric = frame, with_numeric_target(frame)
         self.related, self.world = as_related(frame), as_related(frame, yes_or_no=True)
+        self.followed, self.log = with_follow_up(frame), as_log(frame)
         self.model_text = str(plainly.learn(frame, TARGET))
         self.numbers = frame.select_dtypes("number")
         self.tree = DecisionTreeClassifier(max_depth=IMPORTED_DEPTH, random_state=0)
@@ -38,6 +41,8 @@ class Inputs:
         (folder / "inputs.pickle").write_bytes(pickle.dumps(self))  # Parquet would not keep Python strings
         self.frame.to_parquet(folder / DATA)
         self.numeric.to_parquet(folder / NUMERIC)
+        self.followed.to_parquet(folder / FOLLOWED)
+        self.log.to_parquet(folder / LOG)
         (folder / MODEL).write_text(self.model_text)
         (folder / J48).write_text(_as_j48(self.tree))
         for name, tables in (("related", self.related), ("world", self.world)):
@@ -63,6 +68,7 @@ def _as_j48(fitted: Any) -> str:
 # Each command line, and the same work in Python. Learning is timed without the test on unseen rows.
 COMMANDS: dict[str, tuple[str, Callable[[Inputs], object]]] = {
     "inspect": (f"inspect {DATA}", lambda on: str(plainly.inspect(on.frame))),
+    "bins": (f"inspect {FOLLOWED} --target {TARGET} --bins", lambda on: plainly.bins(on.followed, TARGET)),
     "compare": (
         f"compare {DATA} --learner rules --learner c45 --folds 2",
         lambda on: plainly.compare(on.frame, learners=["rules", "c45"], folds=2),
@@ -84,6 +90,22 @@ COMMANDS: dict[str, tuple[str, Callable[[Inputs], object]]] = {
         f"learn related --target {RELATED_TARGET} --no-evaluate",
         lambda on: plainly.learn(on.related, RELATED_TARGET),
     ),
+    "refit": (
+        f"learn {DATA} --start {MODEL} --refit --no-evaluate",
+        lambda on: plainly.learn(on.frame, TARGET, start=on.model, refit=True),
+    ),
+    "exposure": (
+        f"learn {FOLLOWED} --target {TARGET} --exposure days --no-evaluate",
+        lambda on: plainly.learn(on.followed, TARGET, exposure="days"),
+    ),
+    "duration": (
+        f"learn {FOLLOWED} --target {TARGET} --duration days --no-evaluate",
+        lambda on: plainly.learn(on.followed, TARGET, duration="days"),
+    ),
+    "question": (
+        f"learn {LOG} --each owner_id --time day --target '{QUESTION}' --no-evaluate",
+        lambda on: plainly.learn({"orders": on.log}, QUESTION, each="owner_id", time="day"),
+    ),
     "induce": (
         f"induce world --target {RELATED_TARGET} --no-evaluate",
         lambda on: plainly.induce(on.world, RELATED_TARGET),
@@ -94,7 +116,7 @@ JOBS = (*LEARNERS, *CLUSTERERS, *COMMANDS)
 
 def arguments(job: str) -> list[str]:
     if job in COMMANDS:
-        return COMMANDS[job][0].split()
+        return shlex.split(COMMANDS[job][0])
     if job in CLUSTERERS:
         return ["cluster", DATA, "--learner", job, "--k", str(CLUSTERS), "--ignore", TARGET]
     return ["learn", NUMERIC if job in NUMERIC_JOBS else DATA, "--learner", job, "--no-evaluate"]
