@@ -66,11 +66,13 @@ def _twin_columns(tree):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_kernels_agree_with_the_plain_algorithm(seed):
+@pytest.mark.parametrize("classes", [3, 12])
+@pytest.mark.parametrize("seed", range(6))
+def test_kernels_agree_with_the_plain_algorithm(seed, classes):
     rng, widths = np.random.default_rng(seed), [0, 0, 3, 4]
     cells = [rng.integers(w or 25, size=150).astype(int if w else float) for w in widths]
     y = ((cells[0] > 9) + (cells[1] > 14) * (cells[2] > 0) + (rng.random(150) < 0.2)) % 3
+    y += 3 * (cells[1].astype(int) // 2 % (classes // 3))
     cells = [[None if rng.random() < 0.15 else cell for cell in column.tolist()] for column in cells]
     weights = rng.integers(1, 3, 150)
     rows = list(zip(zip(*cells, strict=True), y.tolist(), weights.tolist(), strict=True))
@@ -78,7 +80,7 @@ def test_kernels_agree_with_the_plain_algorithm(seed):
     data = data.with_columns(
         pl.col(f"c{j}").cast(str).cast(pl.Enum(list("0123")[: widths[j]])) for j in (2, 3)
     )
-    twin = plain_c45.grown(rows, widths, 3)
+    twin = plain_c45.grown(rows, widths, classes)
     assert _columns_tested(learn(data, weights=weights, prune=False).root) == _twin_columns(twin)
     assert _columns_tested(learn(data, weights=weights).root) == _twin_columns(
         plain_c45.pruned(twin, rows, widths)

@@ -17,6 +17,7 @@ LISTABLE = 63  # a subset is a mask, and so can list only the first categories
 TIE = 1e-6  # gains and weights that differ by less are equal
 NEARLY_AVERAGE = 1e-3
 SIDE_SHARE, LARGEST_LEAST_SIDE = 0.1, 25.0  # a threshold cuts off a tenth of a class's fair share
+FEW_CLASSES = 8  # with more, a running entropy is quicker than a look at every class for each cut
 WORK_BETWEEN_PAUSES = 20_000_000  # cells; a pause lets Ctrl-C be noticed
 
 OFFER = np.dtype([("gain", "f8"), ("ratio", "f8"), ("threshold", "f8"), ("mask", "i8")])
@@ -77,10 +78,15 @@ def _offer_threshold(splitter: Splitter, growth: Growth, n: int, j: int) -> None
     for k in range(len(counts)):
         inverses[k] = 1 / counts[k] if counts[k] > TIE else 0.0
     stride, hopeless_until = known * math.sqrt(_greatest(inverses)), 0.0
+    is_many, of_classes = len(counts) > FEW_CLASSES, n_log_n(table, known) - before
     for i in range(1, end):
         entry, next_entry = lane[np.uint64(i - 1)], lane[np.uint64(i)]
-        passed[np.uint32(y[row_of(entry)])] += weight_of[row_of(entry)]
-        left += weight_of[row_of(entry)]
+        own, weight = np.uint32(y[row_of(entry)]), weight_of[row_of(entry)]
+        if is_many:
+            of_classes += _both_sides(table, passed[own] + weight, counts[own])
+            of_classes -= _both_sides(table, passed[own], counts[own])
+        passed[own] += weight
+        left += weight
         if entry >> ROW_BITS == next_entry >> ROW_BITS or min(left, known - left) < least:
             continue
         tries += 1
@@ -88,18 +94,21 @@ def _offer_threshold(splitter: Splitter, growth: Growth, n: int, j: int) -> None
             worthwhile = math.log2(tries)  # the correction for picking a cut will take at least this
         if left < hopeless_until:
             continue
-        # Chi-square, which needs no logarithms, is never less than the gain in nats.
-        spread = 0.0
-        for k in range(len(counts)):
-            spread += (passed[k] * known - counts[k] * left) ** 2 * inverses[k]
-        needed = NATS_PER_BIT * max(best, worthwhile) * left * (known - left)
-        if spread < needed:
-            # Each unit of weight raises the root of `spread` by at most `stride`, and lowers that of
-            # `needed` by at most its share of what is ahead. No cut can win before the two meet.
-            bar = math.sqrt(needed)
-            hopeless_until = left + (bar - math.sqrt(spread)) / (stride + bar / (known - left))
-            continue
-        saved = before - _bits_after(table, passed, counts, left, known)
+        if is_many:
+            saved = before - _both_sides(table, left, known) + of_classes
+        else:
+            # Chi-square, which needs no logarithms, is never less than the gain in nats.
+            spread = 0.0
+            for k in range(len(counts)):
+                spread += (passed[k] * known - counts[k] * left) ** 2 * inverses[k]
+            needed = NATS_PER_BIT * max(best, worthwhile) * left * (known - left)
+            if spread < needed:
+                # Each unit of weight raises the root of `spread` by at most `stride`, and lowers that of
+                # `needed` by at most its share of what is ahead. No cut can win before the two meet.
+                bar = math.sqrt(needed)
+                hopeless_until = left + (bar - math.sqrt(spread)) / (stride + bar / (known - left))
+                continue
+            saved = before - _bits_after(table, passed, counts, left, known)
         if saved > best + margin:
             best, best_at, best_left = saved, i, left
     if best_at:
@@ -118,10 +127,16 @@ def _greatest(values: Floats) -> float:
 
 
 @inner
+def _both_sides(table: Floats, passed: float, count: float) -> float:
+    """The sum of n log n over the two sides of a cut."""
+    return n_log_n(table, passed) + n_log_n(table, count - passed)
+
+
+@inner
 def _bits_after(table: Floats, passed: Floats, counts: Floats, left: float, known: float) -> float:
-    after = n_log_n(table, left) + n_log_n(table, known - left)
+    after = _both_sides(table, left, known)
     for k in range(len(counts)):
-        after -= n_log_n(table, passed[k]) + n_log_n(table, counts[k] - passed[k])
+        after -= _both_sides(table, passed[k], counts[k])
     return after
 
 
