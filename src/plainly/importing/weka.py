@@ -6,6 +6,7 @@ Weka quotes nothing in what it prints, so a line may have several readings.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -246,6 +247,7 @@ def _cautions(printed: Printed, table: Table | None) -> Iterator[str]:
 class _Builder:
     def __init__(self, target: Column, columns: tuple[Column, ...], table: Table | None) -> None:
         self._target, self._table = target, table
+        self._distinct = cache(lambda name: np.unique(table.numbers(name)) if table else np.empty(0))
         self._columns = {column.name: column for column in columns}
 
     def node(self, statements: Sequence[Statement], depth: int) -> tuple[Node, float]:
@@ -300,9 +302,10 @@ class _Builder:
         printed = float(test.value)
         if column.kind == "date":
             return printed * _MICROSECONDS_A_MILLISECOND
-        values = np.empty(0) if self._table is None else self._table.numbers(column.name)
-        near = values[np.abs(values - printed) <= 0.5 * 10**-_PRINTED_DECIMALS]
-        if len(np.unique(near)) > 1:
+        values, step = self._distinct(column.name), 10**-_PRINTED_DECIMALS
+        values = values[values.searchsorted(printed - step) : values.searchsorted(printed + step, "right")]
+        near = values[np.abs(values - printed) <= step / 2]
+        if len(near) > 1:
             warn(
                 f"Several values of {column.name!r} print as {test.value} in Weka, so that threshold is not "
                 "certain. Rescale the column and run Weka again."
