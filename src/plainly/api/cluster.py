@@ -100,7 +100,7 @@ def fit_clusters(learner: Clusterer, data: Dataset, options: ClusterOptions) -> 
     if scores:
         is_real = are_real(model, usual, distance, has_structure, options.seed)
         choice = Choice(measure, scores, len(model.clusters), is_real)
-    model, notes = described(model, usual, options), []
+    model, notes = described(model, usual, distance, options), []
     if wild.any():
         model = model.counted(data)
         notes.append(_outlier_note(data.table.take(np.flatnonzero(wild)), usual.table))
@@ -169,5 +169,7 @@ def _cut_again(
         for column, cells in zip(model.columns, table.cells, strict=True)
     ]
     rows = Dataset(Table(model.columns, listed, table.rows), model.target, np.zeros(table.rows), row_weights)
-    portrayed = described(model, rows.take(np.flatnonzero(row_weights)), replace(options, k=None))
+    portrayed = described(
+        model, rows.take(np.flatnonzero(row_weights)), model.distance, replace(options, k=None)
+    )
     return _finished(portrayed.tallied(table, row_weights), table)

@@ -6,8 +6,8 @@ all of them, so it drops out of every sum.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from plainly.data.table import Dataset, Table
 from plainly.model.clusters import Row
 from plainly.model.distance import Distance
 from plainly.model.formula import DAY
+from plainly.threads import ONE_BLAS_THREAD, run_all
 
 MOST_STEPS, FINAL_STEPS = 100, 10  # on the sample, and then on all rows
 SEARCHED_ROWS, ROWS_PER_CLUSTER = 5000, 200
@@ -119,7 +120,8 @@ def moments_of(data: Dataset, distance: Distance | None = None, *, clip: bool = 
     levels = tuple(len(column.categories) for column in categories)
     codes = np.array([table.codes(c.name) for c in categories], dtype=np.int32).reshape(-1, table.rows)
     starts = 3 * len(x) + np.cumsum([0, *levels], dtype=np.int32)
-    cells = np.concatenate([x, x * x, known, codes >= 0]).T
+    cells = np.empty((table.rows, starts[0] + len(codes)))  # filled in place, since it may be large
+    np.concatenate([x.T, (x * x).T, known.T, (codes >= 0).T], axis=1, out=cells)
     places = np.empty(cells.shape, dtype=np.int32)
     places[:, : starts[0]] = np.arange(starts[0])
     places[:, starts[0] :] = np.where(codes >= 0, codes + starts[:-1, None], 0).T
@@ -127,6 +129,13 @@ def moments_of(data: Dataset, distance: Distance | None = None, *, clip: bool = 
     matrix = sparse.csr_array((cells.ravel(), places.ravel(), ends), shape=(table.rows, starts[-1]))
     rows = data.weights / data.weights.mean(), np.arange(table.rows)
     return ClusterMoments(matrix, *rows, low, span, levels, weights[~is_category], weights[is_category])
+
+
+def with_weighted_columns(data: Dataset, distance: Distance) -> Dataset:
+    """The others cannot tell one cluster from another."""
+    idle = {scale.column for scale in distance.scales if not scale.weight}
+    names = tuple(column.name for column in data.table.columns if column.name not in idle)
+    return replace(data, table=data.table.select(names))
 
 
 def indicators(codes: Array, count: int) -> Floats:
@@ -191,9 +200,15 @@ def lloyd(
     return Partition(cost, points, labels)
 
 
-def partitions(moments: ClusterMoments, k: int, starts: int, rng: Rng) -> Iterator[Partition]:
+def partitions(moments: ClusterMoments, k: int, starts: int, rng: Rng) -> list[Partition]:
     """Centres hold shares of values here, which move smoothly and so get stuck less often than modes."""
-    return (lloyd(moments, _seed_centres(moments, k, rng)) for _ in range(starts))
+    return settled(moments, [_seed_centres(moments, k, rng) for _ in range(starts)])
+
+
+def settled(moments: ClusterMoments, starts: list[Centroids], *, modes: bool = False) -> list[Partition]:
+    """Lloyd's steps from each start, side by side."""
+    with ONE_BLAS_THREAD:
+        return run_all(partial(lloyd, moments, modes=modes), starts)
 
 
 def _seed_centres(moments: ClusterMoments, k: int, rng: Rng) -> Centroids:

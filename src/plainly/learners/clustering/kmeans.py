@@ -11,20 +11,23 @@ from plainly.learners.clustering.common import (
     ClusterMoments,
     Partition,
     centre_rows,
+    centres_of,
     lloyd,
     moments_of,
     partitions,
     row_distances,
     search_sample,
+    settled,
     silhouette,
     squared_distances,
+    with_weighted_columns,
 )
 from plainly.model.clusters import Centres, Cluster, numbered
 from plainly.model.distance import Distance
 
 
 def learn(data: Dataset, distance: Distance, options: KMeansOptions) -> Clustered:
-    moments, rng = moments_of(data, distance), generator(options.seed)
+    moments, rng = moments_of(with_weighted_columns(data, distance), distance), generator(options.seed)
     sample = search_sample(moments, options.k or options.max_k, rng)
     scores: dict[int, float] = {}
     if options.k:
@@ -39,7 +42,11 @@ def learn(data: Dataset, distance: Distance, options: KMeansOptions) -> Clustere
         best = tried[max(scores, key=scores.__getitem__)]
     if sample.rows < moments.rows:
         best = lloyd(moments, best.points, modes=True, steps=FINAL_STEPS)
-    centres = centre_rows(best.points, moments, data.table.columns)
+    whole = moments if all(scale.weight for scale in distance.scales) else moments_of(data, distance)
+    points = centres_of(
+        whole, whole.sums_by(best.labels, best.points.means.shape[1]), whole.totals(), modes=True
+    )
+    centres = centre_rows(points, whole, data.table.columns)
 
     def with_centres(order: list[int]) -> Centres:
         blank = numbered(data.target, len(order)), data.table.columns, (Cluster(),) * len(order)
@@ -52,5 +59,5 @@ def learn(data: Dataset, distance: Distance, options: KMeansOptions) -> Clustere
 
 def _best_start(moments: ClusterMoments, k: int, options: KMeansOptions) -> Partition:
     starts = partitions(moments, k, options.starts, generator(options.seed, k))
-    found = (lloyd(moments, start.points, modes=True) for start in starts)
+    found = settled(moments, [start.points for start in starts], modes=True)
     return min(found, key=lambda each: (-len(np.unique(each.labels)), round(each.cost, 8)))

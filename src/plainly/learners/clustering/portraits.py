@@ -12,7 +12,12 @@ from plainly.data.table import Dataset
 from plainly.data.words import counted
 from plainly.errors import warn
 from plainly.learners.clustering import ClusterOptions
-from plainly.learners.clustering.common import centres_of, moments_of, squared_distances
+from plainly.learners.clustering.common import (
+    centres_of,
+    moments_of,
+    squared_distances,
+    with_weighted_columns,
+)
 from plainly.learners.common.deadline import Deadline
 from plainly.learners.common.options import ListOptions
 from plainly.learners.distil.list_search import list_search
@@ -22,6 +27,7 @@ from plainly.learners.distil.tidy import tidied
 from plainly.learners.distil.training import training_of
 from plainly.model.clusters import Cluster, Clusters, Description, Row, row_of
 from plainly.model.conditions import Conditions
+from plainly.model.distance import Distance
 
 SEARCHED_ROWS = 3000  # for a typical row; and for a rule, from each side
 RULE_ROWS = 2000
@@ -29,15 +35,15 @@ RULE_PRICE = 0.02  # of a condition, in nats a row
 _SIDES = Column("", "category", ("outside", "inside"))
 
 
-def described(model: Clusters, data: Dataset, options: ClusterOptions) -> Clusters:
+def described(model: Clusters, data: Dataset, distance: Distance, options: ClusterOptions) -> Clusters:
     codes, rng = model.route(data.table), generator(options.seed)
-    clusters = []
+    clusters, weighted = [], with_weighted_columns(data, distance)
     for inside in (codes == at for at in range(len(model.clusters))):
         if not inside.any():
             clusters.append(Cluster())
             continue
         members, others = _some(inside, rng), _some(~inside, rng)
-        rule = _rule(data, inside, np.concatenate([members, others]), options)
+        rule = _rule(weighted, inside, np.concatenate([members, others]), options)
         clusters.append(Cluster(None, _typical(data.take(members)), Description(rule) if rule else None))
     if (found := len(np.unique(codes))) < (wanted := options.k or len(clusters)):
         message = f"The rows fall into only {counted(found, 'cluster')}, not {wanted}. Ask for a smaller k."
