@@ -14,7 +14,7 @@ import pytest
 
 import plainly
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 SEEDS = range(3)
 MOST_AUC = 0.62  # three standard errors above a coin, with 200 rows tested

@@ -10,7 +10,7 @@ import plainly
 
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 WHOLE = table().drop("amount").to_pandas()
 

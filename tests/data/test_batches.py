@@ -10,7 +10,7 @@ from plainly import limits
 from plainly.cli.app import run
 from plainly.data import batches, sample
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import plainly
 from plainly.api.job import job_of
 from plainly.cli import screen
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 
 def planted(rows=600, seed=0):

@@ -15,7 +15,10 @@ from plainly.cli.app import run
 from plainly.data.prepare import prepare
 from plainly.learners import LEARNERS, checked_options
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.thinned,
+    pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning"),
+]
 
 CLASSES = {each._learner: each for each in estimators.PlainlyClassifier.__subclasses__()}
 WEIGHTS_ARE_COPIES = {

@@ -13,7 +13,10 @@ from plainly import estimators
 from plainly.cli.app import run
 from plainly.learners import LEARNERS
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.thinned,
+    pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning"),
+]
 
 NAMES = [name for name, learner in LEARNERS.items() if learner.predicts_numbers]
 CLASSES = {each._learner: each for each in estimators.PlainlyRegressor.__subclasses__()}

@@ -24,6 +24,8 @@ from plainly.model.space import index
 from plainly.model.space.boxes import Space
 from plainly.model.tree import Split, Tree
 
+pytestmark = pytest.mark.thinned
+
 TARGET = Column("y", "category", ("p", "q", "r"))
 COLUMNS = (
     *(Column(name, "number") for name in "abc"),

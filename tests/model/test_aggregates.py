@@ -14,6 +14,8 @@ from plainly.data.related import sheet
 from plainly.errors import PlainlyError
 from plainly.model.related import aggregating
 
+pytestmark = pytest.mark.thinned
+
 HEAD = "plainly 1 rules\ntarget gone: yes, no\nrows of people, as of seen\n"
 ORDERS = "orders by person = id with placed before seen"
 LINES = f"lines by order_id and shop with sent before seen, through {ORDERS}"

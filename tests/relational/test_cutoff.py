@@ -8,7 +8,7 @@ import plainly
 from plainly.api.job import job_of
 from plainly.cli.app import run
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 ROWS, TARGET = 300, "people.big"
 START, DAY = np.datetime64("1999-06-01", "us"), np.timedelta64(1, "D")
 

@@ -20,7 +20,7 @@ from plainly.exporting import DIALECTS
 from plainly.output.exports.check import TABLE, loaded
 from plainly.relational import posing
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 QUESTION, DAY = "no orders in the next 60 days", date(2024, 3, 1)
 LOG = {"each": "customer_id", "time": "day"}

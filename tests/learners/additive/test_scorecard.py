@@ -12,7 +12,10 @@ from plainly.model.bins import unbinned
 from plainly.model.conditions import Member, Threshold, all_hold
 from plainly.model.sums import Addend
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.thinned,
+    pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning"),
+]
 
 TARGETS = ["late", "grade", "amount"]
 

@@ -16,7 +16,10 @@ from plainly.learners.clustering import CLUSTERERS
 from plainly.learners.clustering.common import silhouette
 from plainly.model.clusters import table_of
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.thinned,
+    pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning"),
+]
 each_learner = pytest.mark.parametrize("learner", CLUSTERERS)
 
 MIXTURE = """plainly 1 clusters

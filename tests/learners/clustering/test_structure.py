@@ -8,7 +8,10 @@ from plainly.api.cluster import find_clusters
 from plainly.cli.app import run
 from plainly.learners.clustering import CLUSTERERS
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.thinned,
+    pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning"),
+]
 each_learner = pytest.mark.parametrize("learner", CLUSTERERS)
 TRUTH = np.repeat(range(3), 200)
 LAYOUTS = {

@@ -11,7 +11,7 @@ from plainly.learners import LEARNERS
 from plainly.learners.common.latest import at_latest_level
 from plainly.learners.common.options import Options
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 SHAPES = {"rise": lambda t: 4 * t - 3, "fall": lambda t: 2 - 3 * t, "step": lambda t: 2.5 * (t > 0.8) - 1.5}
 

@@ -13,7 +13,7 @@ from plainly.estimators import RuleListClassifier, TreeRegressor
 from plainly.learners.distil.monotone import isotonic
 from plainly.model.space.moves import moves
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 WANTED = {"a": "up", "b": "down"}
 
 

@@ -17,7 +17,10 @@ from plainly.learners.distil.training import training_of
 from plainly.learners.distil.tree_search import TreeSearch
 from plainly.search.leave_one_out import squared_error
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning")
+pytestmark = [
+    pytest.mark.thinned,
+    pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning", "error::RuntimeWarning"),
+]
 each_learner = pytest.mark.parametrize("learner", ["rules", "tree", "table"])
 each_search = pytest.mark.parametrize("learner", ["rules", "tree"])
 

@@ -29,6 +29,8 @@ from plainly.output.exports.check import TABLE, loaded, run_duckdb, run_sqlite
 from plainly.output.exports.dialects import dialect_named
 from plainly.output.exports.sql import Sql
 
+pytestmark = pytest.mark.thinned
+
 
 def run_mariadb(text, frame, others):
     return [row[0] for row in mariadb.run(text, {TABLE: frame, **others})]

@@ -23,7 +23,7 @@ from plainly.model.tree import Split, Tree
 from plainly.output.exports.check import RUNNERS, TABLE
 from plainly.output.exports.dialects import dialect_named
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 EXAMPLES = int(os.environ.get("PLAINLY_TEST_EXAMPLES", 25))
 HARD_FOR_CODE = "% %s :x ? NA na None prediction é É {0} ${x} a__ -- /*"

@@ -16,7 +16,7 @@ from plainly.cli.app import run
 from plainly.data.column import raw_columns
 from plainly.output.exports.excel import _as_stored
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 
 def rules(columns, body, target="a, b"):

@@ -19,7 +19,7 @@ from plainly.model.conditions import Comparison, Member, Missing
 from plainly.model.formula import Formula, Term
 from plainly.model.outcomes import Outcome, typed
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 TEXTS = st.sampled_from(
     [*(text for text in strategies.AWKWARD if "\x1b" not in text), "<a&b>", "a\rb", "É", "rule"]
 )

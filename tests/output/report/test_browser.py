@@ -13,7 +13,7 @@ from support import amounts, cards, coded, dated, ratios
 
 import plainly
 
-pytestmark = pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")
+pytestmark = [pytest.mark.thinned, pytest.mark.filterwarnings("ignore::plainly.PlainlyWarning")]
 
 TYPE_ROWS = """rows => rows.map(row => {
     fill(fields.map(field => row[field.column.name]));

@@ -10,6 +10,8 @@ from plainly.programs.options import InduceOptions
 from plainly.programs.reading.worlds import read_world
 from plainly.programs.search.windows import induce
 
+pytestmark = pytest.mark.thinned
+
 
 def learn(folder, **options):
     return induce(*read_world(folder), InduceOptions(**options))

@@ -261,7 +261,7 @@ class _Selection:
         if len(scales) > 1:  # what one class gains the others lose, so each gain would count more than once
             scales *= np.sqrt(len(scales) / (len(scales) - 1))
         derivatives, inside = np.vstack((hessian, gradient / scales[:, None])), fit.terms > 0
-        sums, inverse = self._sums(inside[0], derivatives), np.linalg.inv(fit.curvature)
+        sums, inverse = self._sums(inside[0], derivatives), np.linalg.inv(fit.curvature).astype(np.float64)
         overlaps = np.vstack([self._sums(line, derivatives[:1], sums[:1]) for line in inside])
         echoes, totals, weights = inverse @ overlaps, derivatives.sum(axis=1), fit.coefficients * scales
         curvatures = np.maximum(sums[0] - (overlaps * echoes).sum(axis=0), 0) + self._ridge
