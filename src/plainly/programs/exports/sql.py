@@ -137,7 +137,7 @@ def write(model: Program, *, dialect: str = "duckdb") -> str:
     parts.append((tables.names[target.name], _union(starts, [s for calls, s in selects if calls], engine)))
     lines = ["WITH RECURSIVE" if model.is_recursive else "WITH"]
     for at, (name, query) in enumerate(parts, 1):
-        lines += [f"{name} AS (", *indented(query), ")," if at < len(parts) else ")"]
+        lines += [f"{name} AS {engine.materialized}(", *indented(query), ")," if at < len(parts) else ")"]
     return "\n".join([*lines, *_answers(tables, target), ""])
 
 
