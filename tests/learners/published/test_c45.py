@@ -67,7 +67,7 @@ def _twin_columns(tree):
 
 
 @pytest.mark.parametrize("classes", [3, 12])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(8))
 def test_kernels_agree_with_the_plain_algorithm(seed, classes):
     rng, widths = np.random.default_rng(seed), [0, 0, 3, 4]
     cells = [rng.integers(w or 25, size=150).astype(int if w else float) for w in widths]
